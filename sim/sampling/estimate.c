@@ -41,6 +41,9 @@ bool work_is_like(const Work *a, const Work *b)
 /* The spread of a price, as a share of it, beyond which more waves should be timed. */
 #define UNSTEADY 0.04
 
+/* The share of issue slots lost to fetch from which the rate can drift by more than we allow. */
+#define FETCH_BOUND 0.05
+
 static void add_span(Tally *sum, const TimedWave *wave, size_t mark)
 {
     const Tally *from = &wave[0].marks[mark];
@@ -116,6 +119,11 @@ static Multiples compare(const Gap *gap, const Tally *periods, const Sample *sam
     return (Multiples){instructions, traffic, instructions + weight * (traffic - instructions)};
 }
 
+static Cycle price(const Gap *gap, const Tally *periods, const Sample *sample, const Config *config)
+{
+    return scaled(periods->cycle, compare(gap, periods, sample, config).cycles);
+}
+
 /* Most counts follow from the instructions, and the timed blocks, being whole, give the best rate.
  * What depends on the caches' contents is taken from the periods, which are past the cold start. */
 static Counters scale_counters(const Counters *timed, const Counters *periods, Multiples times)
@@ -162,15 +170,21 @@ static void add_gap(Tally *sum, const Gap *gap, const Counters *timed, const Tal
         sum->stalls[i] += scaled(periods->stalls[i], times.cycles);
 }
 
+static uint64_t charged_slots(const Tally *tally)
+{
+    uint64_t slots = 0;
+    for (size_t i = 0; i < STALL_COUNT; i++)
+        slots += tally->stalls[i];
+    return slots;
+}
+
 /* Slots are charged some time after they pass, so those of a period need not add up. */
 static void balance_stalls(Tally *tally, uint64_t sub_cores)
 {
     const uint64_t issued = tally->counters.warp_instructions;
     tally->cycle = MAX(tally->cycle, divide_up(issued, sub_cores));
     tally->stalls[STALL_selected] = 0;
-    uint64_t charged = 0;
-    for (size_t i = 0; i < STALL_COUNT; i++)
-        charged += tally->stalls[i];
+    uint64_t charged = charged_slots(tally);
     uint64_t lost = tally->cycle * sub_cores - issued;
     for (size_t i = 0; i < STALL_COUNT && charged > 0; i++) {
         const uint64_t share = scaled(lost, ratio(tally->stalls[i], charged));
@@ -209,11 +223,26 @@ static Cycle spread_of(const Gap *gap, const Sample *sample, const Config *confi
     Cycle most = 0;
     for (size_t mark = 1; mark < WAVE_MARKS; mark++) {
         const Tally periods = periods_like(gap, sample->waves, mark);
-        const Cycle cycles = scaled(periods.cycle, compare(gap, &periods, sample, config).cycles);
+        const Cycle cycles = price(gap, &periods, sample, config);
         least = earlier(least, cycles);
         most = later(most, cycles);
     }
     return most - least;
+}
+
+static Tally latest_period(const Sample *sample)
+{
+    Tally period = {0};
+    add_span(&period, &g_array_index(sample->waves, TimedWave, sample->waves->len - 2),
+             WAVE_MARKS - 1);
+    return period;
+}
+
+bool estimate_is_fetch_bound(const Sample *sample)
+{
+    const Tally period = latest_period(sample);
+    return period.counters.icache_l0_misses > 0 &&
+           ratio(period.stalls[STALL_no_instruction], charged_slots(&period)) > FETCH_BOUND;
 }
 
 bool estimate_is_unsteady(const Config *config, const Sample *sample)
@@ -222,11 +251,9 @@ bool estimate_is_unsteady(const Config *config, const Sample *sample)
     const Work *work = &g_array_index(sample->waves, TimedWave, last).work;
     const Gap wave = {.work = *work, .blocks = work->blocks, .follows = last - 1};
     const Tally periods = periods_like(&wave, sample->waves, WAVE_MARKS - 1);
-    const double cycles = (double)periods.cycle * compare(&wave, &periods, sample, config).cycles;
-    Tally latest = {0};
-    add_span(&latest, &g_array_index(sample->waves, TimedWave, last - 1), WAVE_MARKS - 1);
-    const double drift =
-        fabs((double)latest.cycle * compare(&wave, &latest, sample, config).cycles - cycles);
+    const Tally latest = latest_period(sample);
+    const double cycles = (double)price(&wave, &periods, sample, config);
+    const double drift = fabs((double)price(&wave, &latest, sample, config) - cycles);
     return MAX((double)spread_of(&wave, sample, config), drift) > UNSTEADY * cycles;
 }
 

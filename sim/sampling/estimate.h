@@ -44,5 +44,9 @@ bool work_is_like(const Work *a, const Work *b);
 /* Whether the price of a wave like the last one timed is still in doubt. Two must have been. */
 bool estimate_is_unsteady(const Config *config, const Sample *sample);
 
+/* Whether the latest period lost many issue slots to code that L0 does not hold. Two waves must
+ * have been timed. */
+bool estimate_is_fetch_bound(const Sample *sample);
+
 /* Adds the gaps' cycles and counts to the result of the timed waves. */
 void estimate_gaps(LaunchResult *result, const Config *config, const Sample *sample);

@@ -8,7 +8,8 @@ enum {
     WAVES_PER_UNSTEADY = 5, /* the same, at the least, while the rate is in doubt */
     FEWEST_TIMED = 3,       /* the first, one to measure, and one that follows it in */
     MOST_TIMED = 12,
-    MOST_WARMED = 24, /* waves that take longer to fill L2 leave DRAM mostly idle */
+    SETTLING_WAVES = 32, /* the slowest drift seen in unrolled convolutions took about as many */
+    MOST_WARMED = 24,    /* waves that take longer to fill L2 leave DRAM mostly idle */
     BLOCKS_PER_PROBE = 64,
     LONGEST_ERRATIC_GAP = 8,
     MOST_KINDS = 4,
@@ -38,7 +39,9 @@ typedef struct {
 
     uint64_t to_measure; /* waves to be timed once L2 is warm */
     uint64_t owed;       /* waves to be timed next */
+    uint64_t to_settle;  /* waves to be timed while warps find their order of fetching */
     uint64_t straggling; /* waves for which a straggler may yet run */
+    bool fetch_bound;    /* it was, at some time */
     bool uneven;         /* so no other wave can stand in for the last */
     uint64_t kept_blocks;
     uint64_t warmed_waves, warmed_lines;
@@ -138,7 +141,8 @@ static bool can_skip(const Sampler *sampler, const Work *work)
 
 static void plan_progress(Sampler *sampler)
 {
-    const uint64_t waves = MIN(waves_left(sampler), MAX(sampler->owed, sampler->to_measure));
+    const uint64_t planned = later(sampler->owed, later(sampler->to_measure, sampler->to_settle));
+    const uint64_t waves = MIN(waves_left(sampler), planned);
     sampler->kept_blocks += sampler->taken->len;
     sampler->engine.planned_blocks = sampler->kept_blocks + waves * sampler->wave;
 }
@@ -157,6 +161,7 @@ static void keep_wave(Sampler *sampler, const Work *work)
     sampler->uneven |= (!first && !timed.settled) || is_erratic(work);
     sampler->straggling -= sampler->straggling > 0;
     sampler->owed -= sampler->owed > 0;
+    sampler->to_settle -= sampler->to_settle > 0;
     if (first) {
         sampler->owed = sampler->straggling;
     } else {
@@ -203,29 +208,40 @@ static void count_warmed(Sampler *sampler, Gap *gap, const Work *work, Warming m
         sampler->owed = sampler->to_measure;
 }
 
-/* Blocks may take some waves to fall into their steady order. */
-static bool needs_one_more(const Sampler *sampler)
+/* Of the waves timed since the last gap, the first of `parts` parts then counts as a warm-up. */
+static void time_one_more(Sampler *sampler, guint parts)
 {
-    const guint timed = sampler->sample.waves->len;
-    return sampler->given > 0 && sampler->owed == 0 && sampler->to_measure == 0 &&
-           timed < MOST_TIMED && timed < sampler->grid / sampler->wave / WAVES_PER_UNSTEADY &&
-           estimate_is_unsteady(sampler->survey->kernel->config, &sampler->sample);
+    const GArray *gaps = sampler->sample.gaps;
+    GArray *waves = sampler->sample.waves;
+    const guint before = gaps->len ? g_array_index(gaps, Gap, gaps->len - 1).follows : 0;
+    for (guint i = 1; i <= (waves->len - before) / parts; i++)
+        g_array_index(waves, TimedWave, before + i).settled = false;
+    sampler->owed = 1;
 }
 
-/* The first third of such waves then counts as a warm-up. */
-static void time_one_more(Sampler *sampler)
+/* Blocks may take some waves to fall into their steady order. Warps that take a stream buffer from
+ * each other take many, and drift too slowly for a few waves to show it. */
+static void extend_measurement(Sampler *sampler)
 {
-    GArray *waves = sampler->sample.waves;
-    g_array_index(waves, TimedWave, waves->len / 3).settled = false;
-    sampler->owed = 1;
+    const guint timed = sampler->sample.waves->len;
+    const uint64_t all = sampler->grid / sampler->wave;
+    if (!sampler->fetch_bound && estimate_is_fetch_bound(&sampler->sample)) {
+        sampler->fetch_bound = true;
+        sampler->to_settle = later(MIN(SETTLING_WAVES, all / 2), timed) - timed;
+    }
+    if (sampler->to_settle > 0)
+        time_one_more(sampler, 2);
+    else if (timed < MIN(MOST_TIMED, all / WAVES_PER_UNSTEADY) &&
+             estimate_is_unsteady(sampler->survey->kernel->config, &sampler->sample))
+        time_one_more(sampler, 3);
 }
 
 /* Takes a wave, and leaves it in `taken` if it is to be timed. */
 static bool take_wave(Sampler *sampler, GError **error)
 {
     const bool first = sampler->position == 0;
-    if (needs_one_more(sampler))
-        time_one_more(sampler);
+    if (sampler->given > 0 && sampler->owed == 0 && sampler->to_measure == 0)
+        extend_measurement(sampler);
     const bool due = first || sampler->owed > 0 || (sampler->uneven && waves_left(sampler) == 1);
     /* Once blocks have gone unexecuted, what the next launch finds in L2 is the least of its cares.
      */

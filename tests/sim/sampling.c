@@ -64,6 +64,27 @@ Test(sampling, more_is_timed_while_the_blocks_settle)
     cr_expect_lt(expect_close(50 * WAVE + 3, "MOV R10, 0x28 ; {stall=5}", 0.03), 0.25);
 }
 
+Test(sampling, warps_that_share_a_stream_buffer_are_timed_until_they_settle)
+{
+    /* The two warps of a sub-core start in step, and slowly learn to load while the other computes.
+     */
+    const char *gpu = SMALL_GPU " sm.count=8 sm.max_blocks=8 icache.l0.size=1KiB icache.l0.ways=8";
+    g_autoptr(GString) listing = g_string_new(".grid 4096\n.block 32\n.buffer from 524288\n"
+                                              "S2R R0, SR_TID.X ; {stall=2 write=0}\n"
+                                              "S2R R1, SR_CTAID.X ; {stall=2 write=0}\n"
+                                              "IMAD R4, R1, 0x20, R0 ; {stall=5 wait=0}\n"
+                                              "MOV R20, 0x4 ; {stall=5}\n"
+                                              "IMAD.WIDE R2, R4, R20, c[0x0][0x160] ; {stall=5}\n");
+    for (int i = 0; i < 204; i++)
+        g_string_append(listing, i < 4 ? "LDG.E R8, [R2.64] ; {stall=2 write=0 wait=0}\n"
+                                       : "FFMA R9, R8, R8, R8 ; {stall=2 wait=0}\n");
+    g_string_append(listing, "EXIT ;\n");
+    g_autoptr(Timed) full = time_on(DEFAULT_GPU, gpu, (SimOptions){0}, listing->str);
+    g_autoptr(Timed) sampled = time_on(DEFAULT_GPU, gpu, SAMPLED, listing->str);
+    cr_expect_geq(sampled->result->sampling.skipped_blocks, 4096 / 3);
+    assert_near(sampled->result->cycles, full->result->cycles, 0.03 * (double)full->result->cycles);
+}
+
 Test(sampling, stores_that_pile_up_in_the_crossbar_are_not_taken_for_done)
 {
     const char *gpu = SMALL_GPU " crossbar.credits=256 l1.mshrs=512";
