@@ -74,7 +74,8 @@ static bool report_run(const TimingOptions *options, const Views *views, const R
     const bool written =
         (!options->json || report_json(run, path, error)) && views_write(views, json, error);
     if (!json_goes_to_stdout(options)) {
-        report_table(run, options->each_launch, stdout);
+        const TableOptions table = {options->each_launch, options->views.html && written};
+        report_table(run, table, stdout);
         report_lines(run, options->instructions, stdout);
         views_print(views, json);
     }

@@ -252,7 +252,7 @@ static void append_policy_counters(GString *text, const Run *run)
     }
 }
 
-static GString *footnotes(const Table *table, const Row *total, bool grouped)
+static GString *footnotes(const Table *table, const Row *total, bool grouped, bool has_page)
 {
     g_autofree char *note = total->estimated ? sampling_note(table->run, total) : NULL;
     GString *text = note ? terminal_wrap(note, table->width, 0, GAP) : g_string_new(NULL);
@@ -260,17 +260,17 @@ static GString *footnotes(const Table *table, const Row *total, bool grouped)
     const uint32_t launch_cycles = table->run->config->launch_cycles;
     if (launch_cycles > 0)
         g_string_append_printf(text, "Cycles include %u for each launch. ", launch_cycles);
-    g_string_append(text,
-                    grouped ? "--each-launch lists them all.\n" : "--html FILE shows more.\n");
+    const char *more = has_page ? "The page shows more.\n" : "--html FILE shows more.\n";
+    g_string_append(text, grouped ? "--each-launch lists them all.\n" : more);
     return text;
 }
 
-void report_table(const Run *run, bool every_launch, FILE *out)
+void report_table(const Run *run, TableOptions options, FILE *out)
 {
     const Config *config = run->config;
     if (run->launches->len == 0)
         return;
-    const bool grouped = run->launches->len > MOST_ROWS && !every_launch;
+    const bool grouped = run->launches->len > MOST_ROWS && !options.every_launch;
     const char *const headings[COLUMN_COUNT] = {grouped ? "Runs" : "#",
                                                 "Kernel",
                                                 "Cycles",
@@ -299,9 +299,9 @@ void report_table(const Run *run, bool every_launch, FILE *out)
             run->partial ? " (partial results)" : "");
     print_cells(&table);
     fputc('\n', out);
-    g_autoptr(GString) notes = footnotes(&table, &total, grouped);
+    g_autoptr(GString) notes = footnotes(&table, &total, grouped, options.has_page);
     /* The title and the empty line take two more. */
     const int64_t taken = cells->len / COLUMN_COUNT + 2 + lines_in(notes);
-    print_verdicts(&table, kernels, every_launch ? INT64_MAX : SCREEN_LINES - taken);
+    print_verdicts(&table, kernels, options.every_launch ? INT64_MAX : SCREEN_LINES - taken);
     fputs(notes->str, out);
 }

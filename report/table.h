@@ -5,6 +5,10 @@
 
 #include <stdio.h>
 
-/* With `every_launch`, each has a row, however many there are. Where the terminal is too narrow,
- * the least important columns are left out. */
-void report_table(const Run *run, bool every_launch, FILE *out);
+typedef struct {
+    bool every_launch; /* has a row, however many there are */
+    bool has_page;     /* so the reader need not be told how to get one */
+} TableOptions;
+
+/* Where the terminal is too narrow, the least important columns are left out. */
+void report_table(const Run *run, TableOptions options, FILE *out);

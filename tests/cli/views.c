@@ -74,6 +74,7 @@ Test(report, makes_from_stored_results_what_run_makes)
     g_autoptr(Process) beside = run_warpline("report", json);
     g_autofree char *stored = contents_of(scratch_path(scratch, "out.html"));
     cr_expect_str_eq(stored, direct);
+    assert_contains(run->out, "The page shows more");
     g_autoptr(Process) others = run_warpline("report", "--pipeline", "--perfetto", timeline, json);
     assert_status(others, 0);
     assert_contains(others->out, "ICA");
