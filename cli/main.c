@@ -1,6 +1,6 @@
+#include "base/interrupt.h"
 #include "base/watchdog.h"
 #include "cli/command.h"
-#include "cli/progress.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -71,6 +71,6 @@ int main(int argc, char **argv)
         g_set_error(&error, WARPLINE_ERROR, ERROR_SYSTEM, "cannot write to standard output");
     if (error)
         notice("%s", error->message);
-    progress_pass_on_interrupt();
+    interrupt_pass_on();
     return error ? error_exit_status(error) : status;
 }

@@ -1,10 +1,9 @@
 #include "cli/progress.h"
 
+#include "base/interrupt.h"
 #include "traces/index.h"
 
 #include <inttypes.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -16,7 +15,6 @@ enum {
 };
 
 struct Progress {
-    struct sigaction outer;
     gint64 draw_at; /* G_MAXINT64 with no terminal */
     bool drawn;
     gint64 started, launch_started;
@@ -24,14 +22,6 @@ struct Progress {
     GArray *sizes;          /* the warp instructions of each launch, if the whole run's are known */
     uint64_t total, before; /* of them all, and of those before this launch */
 };
-
-static atomic_bool interrupted;
-
-static void on_interrupt(int number)
-{
-    (void)number;
-    interrupted = true;
-}
 
 static void read_sizes(Progress *progress, const char *trace)
 {
@@ -58,11 +48,7 @@ Progress *progress_new(const char *trace, const Selection *selection)
     };
     if (shown && trace && selection_has_all(selection))
         read_sizes(progress, trace);
-    sigaction(SIGINT, NULL, &progress->outer);
-    const struct sigaction once = {.sa_handler = on_interrupt,
-                                   .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
-    if (progress->outer.sa_handler != SIG_IGN)
-        sigaction(SIGINT, &once, NULL);
+    interrupt_catch();
     return progress;
 }
 
@@ -75,7 +61,7 @@ static void erase(Progress *progress)
 
 void progress_free(Progress *progress)
 {
-    sigaction(SIGINT, &progress->outer, NULL);
+    interrupt_release();
     g_array_unref(progress->sizes);
     g_free(progress);
 }
@@ -150,11 +136,5 @@ bool progress_update(void *data, const ReplayProgress *now)
         erase(progress);
     else if (time >= progress->draw_at && now->progress.cycle > 0)
         draw(progress, now, time);
-    return !interrupted;
-}
-
-void progress_pass_on_interrupt(void)
-{
-    if (interrupted)
-        raise(SIGINT);
+    return !interrupt_came();
 }

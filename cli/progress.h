@@ -14,6 +14,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 /* For ReplayOptions. */
 void progress_notice(void *progress, const char *text);
 bool progress_update(void *progress, const ReplayProgress *now);
-
-/* After a Ctrl-C, dies of it, so that a shell's loop ends too. */
-void progress_pass_on_interrupt(void);

@@ -1,6 +1,7 @@
 #include "sweep/local.h"
 
 #include "base/host.h"
+#include "base/interrupt.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -99,7 +100,7 @@ bool local_run(Ledger *ledger, const GArray *runs, const RunOptions *options, Ef
         g_queue_push_tail(&runner.waiting, ledger_entry(ledger, g_array_index(runs, uint32_t, i)));
 
     bool stored = true;
-    while (stored && runs_left(&runner)) {
+    while (stored && runs_left(&runner) && !interrupt_came()) {
         start_runs(&runner, at_once);
         g_autoptr(JobOutcome) outcome = jobs_next_within(jobs, PATIENCE);
         if (outcome)

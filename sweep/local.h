@@ -14,6 +14,7 @@ typedef struct {
 } Effort;
 
 /* Returns once each of these runs, a list of uint32_t, is done or has failed. One that another
- * process has claimed is waited for. It fails only if a result cannot be stored. */
+ * process has claimed is waited for. A caught Ctrl-C ends the runs in flight, and leaves the rest.
+ * It fails only if a result cannot be stored. */
 bool local_run(Ledger *ledger, const GArray *runs, const RunOptions *options, Effort *effort,
                GError **error);

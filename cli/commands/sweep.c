@@ -1,6 +1,7 @@
 /* warpline sweep: times workloads on many designs. */
 #include "sweep/sweep.h"
 #include "base/host.h"
+#include "base/interrupt.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "sweep/batch.h"
@@ -180,9 +181,16 @@ static int run_here(const Request *request, Ledger *ledger, const GArray *due, c
                     GError **error)
 {
     Effort effort = {0};
-    if (!local_run(ledger, due, &request->run, &effort, error))
+    interrupt_catch();
+    const bool stored = local_run(ledger, due, &request->run, &effort, error);
+    interrupt_release();
+    if (!stored)
         return 0;
     const int status = collect(ledger, shown_as, true, error);
+    if (interrupt_came()) {
+        puts("Interrupted; the same command does what is missing.");
+        return status;
+    }
     const uint32_t at_once = request->at_once ? (uint32_t)request->at_once : host_cores();
     const double seconds = (double)(g_get_monotonic_time() - request->started) / G_USEC_PER_SEC;
     if (effort.runs)

@@ -2,6 +2,8 @@
  */
 #include "tests/sweep/rig.h"
 
+#include <signal.h>
+
 /* Never submit to somebody's own cluster. */
 static void require_own_slurm(void)
 {
@@ -38,7 +40,7 @@ Test(cluster, a_thousand_points_give_one_table_here_there_and_interrupted)
     expect_sweep(rig, 0, "Did 1000 runs", "sweep.lua", "-o", "here");
 
     for (uint32_t runs = 1; runs < 1000; runs += 300)
-        rig_interrupt(rig, "killed", runs);
+        rig_interrupt(rig, "killed", runs, SIGKILL);
     expect_sweep(rig, 0, "1000 of 1000", "sweep.lua", "-o", "killed");
     expect_same_tables(rig, "here", "killed");
 

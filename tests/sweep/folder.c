@@ -2,6 +2,7 @@
 #include "tests/sweep/rig.h"
 
 #include <glib/gstdio.h>
+#include <signal.h>
 
 #define BUNDLED(name) SOURCE_DIR "/traces/examples/" name ".wlt"
 
@@ -31,10 +32,26 @@ Test(folder, a_kill_loses_only_the_runs_in_flight)
     g_autoptr(Scratch) rig = rig_new(BOTH "points = axis('sm.count', range(1, 50))");
     expect_sweep(rig, 0, "Did 100 runs", "sweep.lua", "-o", "whole");
     for (uint32_t runs = 0; runs <= 15; runs += 5)
-        rig_interrupt(rig, "killed", runs);
+        rig_interrupt(rig, "killed", runs, SIGKILL);
     g_autofree char *rest = g_strdup_printf("Did %u run", 100 - rig_count_runs(rig, "killed"));
     expect_sweep(rig, 0, rest, "sweep.lua", "-o", "killed");
     expect_same_tables(rig, "whole", "killed");
+}
+
+Test(folder, ctrl_c_writes_the_tables_of_what_is_done)
+{
+    g_autoptr(Scratch) rig = rig_new(BOTH "points = axis('sm.count', range(1, 200))");
+    rig_interrupt(rig, "sweep", 5, SIGINT);
+    json_auto_t *results = rig_json(rig, "sweep/results.json");
+    const uint32_t stored = rig_count_runs(rig, "sweep");
+    uint32_t done = 0, missing = 0;
+    for (size_t row = 0; row < 400; row++) {
+        done += g_str_equal(cell_text(results, "results", row, "status"), "ok");
+        missing += g_str_equal(cell_text(results, "results", row, "status"), "missing");
+    }
+    cr_expect_lt(stored, 400);
+    cr_expect_eq(done, stored);
+    cr_expect_eq(missing, 400 - stored);
 }
 
 Test(folder, two_sweeps_share_the_work)

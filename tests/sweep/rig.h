@@ -15,10 +15,10 @@ void rig_rewrite(Scratch *rig, const char *fields);
 #define ONE "workloads = { 'loads.sass' }, "
 
 /* `warpline sweep`, started in the rig's folder: to its end, or in the background. */
-#define SWEEP_ARGV(rig, ...)                                             \
-    (const char *const[])                                                \
-    {                                                                    \
-        "env", "-C", (rig)->folder, WARPLINE, "sweep", __VA_ARGS__, NULL \
+#define SWEEP_ARGV(rig, ...)                                                                     \
+    (const char *const[])                                                                        \
+    {                                                                                            \
+        "env", "--default-signal=INT", "-C", (rig)->folder, WARPLINE, "sweep", __VA_ARGS__, NULL \
     }
 #define run_sweep(rig, ...) process_run(SWEEP_ARGV(rig, __VA_ARGS__), NULL)
 #define start_sweep(rig, ...) rig_start(SWEEP_ARGV(rig, __VA_ARGS__))
@@ -45,8 +45,8 @@ json_t *cell(const json_t *results, const char *table, size_t row, const char *c
 /* The results that a sweep's folder holds. */
 uint32_t rig_count_runs(Scratch *rig, const char *folder);
 
-/* Starts sweep.lua, and kills it with SIGKILL once the folder holds that many results. */
-void rig_interrupt(Scratch *rig, const char *folder, uint32_t runs);
+/* Starts sweep.lua, and ends it with a signal once the folder holds that many results. */
+void rig_interrupt(Scratch *rig, const char *folder, uint32_t runs, int signal);
 
 /* Two folders have the same tables and page, byte for byte. */
 void expect_same_tables(Scratch *rig, const char *first, const char *second);
