@@ -49,19 +49,6 @@ static Way *victim_for(Slice *slice, uint64_t line)
     return tags_victim(&slice->tags, address_slice(&slice->links.map, line).index);
 }
 
-void slice_preload(Slice *slice, uint64_t line)
-{
-    Way *way = tags_find(&slice->tags, line);
-    if (way) {
-        tags_touch(&slice->tags, way);
-    } else {
-        way = victim_for(slice, line);
-        tags_replace(&slice->tags, way, line);
-    }
-    way->valid = ALL_SECTORS;
-    way->dirty = 0;
-}
-
 static bool is_atomic(const Message *request)
 {
     return request->kind == MESSAGE_ATOMIC || request->kind == MESSAGE_REDUCE;
@@ -99,13 +86,31 @@ static void take_way(Slice *slice, Way *victim, uint64_t line)
     tags_replace(&slice->tags, victim, line);
 }
 
-void slice_warm(Slice *slice, uint64_t line, const ByteMask *bytes, bool writes, Warming *moved)
+static void preload(Slice *slice, const WarmAccess *access)
 {
-    Way *found = tags_find(&slice->tags, line);
-    Way *way = found ? found : victim_for(slice, line);
+    Way *way = tags_find(&slice->tags, access->line);
+    if (way) {
+        tags_touch(&slice->tags, way);
+    } else {
+        way = tags_victim(&slice->tags, access->index);
+        tags_replace(&slice->tags, way, access->line);
+    }
+    way->valid = ALL_SECTORS;
+    way->dirty = 0;
+}
+
+void slice_warm(Slice *slice, const WarmAccess *access, Warming *moved)
+{
+    if (access->kind == WARM_PRELOAD) {
+        preload(slice, access);
+        return;
+    }
+    Way *found = tags_find(&slice->tags, access->line);
+    Way *way = found ? found : tags_victim(&slice->tags, access->index);
     if (!way)
         return;
-    const uint8_t sectors = sectors_touched(bytes);
+    const bool writes = access->kind == WARM_WRITE;
+    const uint8_t sectors = sectors_touched(&access->bytes);
     const uint8_t missing = writes ? 0 : way_missing(found, sectors);
     moved->new_lines += !found;
     moved->read_sectors += bit_count(missing);
@@ -113,12 +118,12 @@ void slice_warm(Slice *slice, uint64_t line, const ByteMask *bytes, bool writes,
     if (found)
         tags_touch(&slice->tags, way);
     else
-        take_way(slice, way, line);
+        take_way(slice, way, access->line);
     way->valid |= missing;
     if (!writes)
         return;
     moved->dirtied_sectors += bit_count(sectors & ~way->dirty & ALL_SECTORS);
-    write_bytes(slice, way, &(Message){.bytes = *bytes, .sectors = sectors});
+    write_bytes(slice, way, &(Message){.bytes = access->bytes, .sectors = sectors});
 }
 
 static void record_bytes(Slice *slice, uint32_t series, uint8_t sectors, Cycle now)

@@ -45,8 +45,18 @@ void slice_clear(Slice *slice);
  * some were left pending. */
 void slice_restart(Slice *slice, bool flush);
 
-/* Makes a line present and clean, outside simulated time. */
-void slice_preload(Slice *slice, uint64_t line);
+typedef enum {
+    WARM_READ,
+    WARM_WRITE,
+    WARM_PRELOAD, /* makes the whole line present and clean, and counts as no movement */
+} WarmKind;
+
+typedef struct {
+    uint64_t line;
+    uint64_t index; /* its number within the slice */
+    ByteMask bytes;
+    WarmKind kind;
+} WarmAccess;
 
 typedef struct {
     uint64_t new_lines;
@@ -55,7 +65,7 @@ typedef struct {
 } Warming;
 
 /* Leaves an access's sectors in the slice, outside simulated time, and adds up what that moved. */
-void slice_warm(Slice *slice, uint64_t line, const ByteMask *bytes, bool writes, Warming *moved);
+void slice_warm(Slice *slice, const WarmAccess *access, Warming *moved);
 
 void slice_step(Slice *slice, Cycle now);
 void slice_fill(Slice *slice, const Message *fill, Cycle now);

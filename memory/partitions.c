@@ -27,22 +27,12 @@ void partitions_restart(Partitions *partitions, bool flush)
     }
 }
 
-static uint32_t slice_count(const Partitions *partitions)
-{
-    return partitions->map.partitions * partitions->map.slices;
-}
-
-static Slice *slice_at(const Partitions *partitions, uint32_t number)
-{
-    return partition_slice(&partitions->each[number / partitions->map.slices], number);
-}
-
 void partitions_add_counts(const Partitions *partitions, Counters *sum)
 {
     for (uint32_t i = 0; i < partitions->map.partitions; i++)
         counters_add(sum, &partitions->counters[i]);
-    for (uint32_t i = 0; i < slice_count(partitions); i++) {
-        const Cycle busy = cycle_of(slice_at(partitions, i)->busy);
+    for (uint32_t i = 0; i < partitions_slice_count(partitions); i++) {
+        const Cycle busy = cycle_of(partitions_slice(partitions, i)->busy);
         sum->l2_cycles += busy;
         sum->l2_busiest_cycles = later(sum->l2_busiest_cycles, busy);
     }
@@ -50,20 +40,15 @@ void partitions_add_counts(const Partitions *partitions, Counters *sum)
 
 void partitions_observe(Partitions *partitions)
 {
-    for (uint32_t i = 0; i < slice_count(partitions); i++)
-        slice_at(partitions, i)->activity = g_new0(Activity, 1);
+    for (uint32_t i = 0; i < partitions_slice_count(partitions); i++)
+        partitions_slice(partitions, i)->activity = g_new0(Activity, 1);
 }
 
 void partitions_collect(Partitions *partitions, Activity *sum)
 {
-    for (uint32_t i = 0; i < slice_count(partitions); i++) {
-        Slice *slice = slice_at(partitions, i);
+    for (uint32_t i = 0; i < partitions_slice_count(partitions); i++) {
+        Slice *slice = partitions_slice(partitions, i);
         activity_merge(sum, slice->activity);
         g_clear_pointer(&slice->activity, g_free);
     }
-}
-
-Slice *partitions_slice(const Partitions *partitions, uint64_t line)
-{
-    return slice_at(partitions, address_slice(&partitions->map, line).bucket);
 }

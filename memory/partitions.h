@@ -27,5 +27,13 @@ static inline void partitions_deliver(const Partitions *partitions, const Messag
     partition_deliver(&partitions->each[request->slice / partitions->map.slices], request);
 }
 
-/* The slice of L2 that a line belongs to. */
-Slice *partitions_slice(const Partitions *partitions, uint64_t line);
+static inline uint32_t partitions_slice_count(const Partitions *partitions)
+{
+    return partitions->map.partitions * partitions->map.slices;
+}
+
+/* Slices are numbered across the chip. */
+static inline Slice *partitions_slice(const Partitions *partitions, uint32_t number)
+{
+    return partition_slice(&partitions->each[number / partitions->map.slices], number);
+}

@@ -1,5 +1,6 @@
 #include "sim/simulator.h"
 
+#include "memory/warmer.h"
 #include "sim/sampling/repeats.h"
 #include "sim/sampling/sampler.h"
 #include "traces/cursor.h"
@@ -46,8 +47,10 @@ void simulator_free(Simulator *simulator)
 
 static void preload(Simulator *simulator, uint64_t first_line, uint64_t lines)
 {
+    Warmer *warmer = warmer_new(&simulator->partitions);
     for (uint64_t line = first_line; line < first_line + lines; line++)
-        slice_preload(partitions_slice(&simulator->partitions, line), line);
+        warmer_add(warmer, WARM_PRELOAD, line, (ByteMask){0});
+    warmer_finish(warmer);
 }
 
 /* Notes that the code runs now, and tells whether the SMs hold it from before. */

@@ -22,7 +22,8 @@ struct Repeats {
 typedef struct {
     TraceSource base;
     TraceSource *rest;
-    GQueue blocks;
+    GPtrArray *blocks;
+    guint given;
 } Held;
 
 Repeats *repeats_new(void)
@@ -64,14 +65,17 @@ static uint64_t shape_of(const Launch *launch)
 static TraceBlock *next_held(TraceSource *source, GError **error)
 {
     Held *held = (Held *)source;
-    TraceBlock *block = g_queue_pop_head(&held->blocks);
-    return block ? block : held->rest->next_block(held->rest, error);
+    return held->given < held->blocks->len ? held->blocks->pdata[held->given++]
+                                           : held->rest->next_block(held->rest, error);
 }
 
 static void held_clear(Held *held)
 {
-    for (TraceBlock *block; (block = g_queue_pop_head(&held->blocks));)
+    for (guint i = held->given; i < held->blocks->len; i++) {
+        TraceBlock *block = held->blocks->pdata[i];
         block->free(block);
+    }
+    g_ptr_array_unref(held->blocks);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Held, held_clear)
 
@@ -84,19 +88,10 @@ static bool hold(Held *held, Survey *survey, GError **error)
         TraceBlock *block = held->rest->next_block(held->rest, error);
         if (!block)
             return false;
-        g_queue_push_tail(&held->blocks, block);
+        g_ptr_array_add(held->blocks, block);
         if (!survey_measure(survey, block, &work, error))
             return false;
     }
-    return true;
-}
-
-static bool warm_held(const Held *held, const Survey *survey, GError **error)
-{
-    Warming moved = {0};
-    for (const GList *link = held->blocks.head; link; link = link->next)
-        if (!survey_warm(survey, link->data, &moved, error))
-            return false;
     return true;
 }
 
@@ -131,17 +126,19 @@ bool repeats_run(Repeats *repeats, const Kernel *kernel, Partitions *partitions,
     g_autofree Survey *survey = survey_new(kernel, partitions);
     if (source->will_take)
         source->will_take(source, dim3_volume(kernel->launch->grid));
-    g_auto(Held) held = {.base = {.next_block = next_held}, .rest = source};
+    g_auto(Held)
+        held = {.base = {.next_block = next_held}, .rest = source, .blocks = g_ptr_array_new()};
     if (!hold(&held, survey, error))
         return false;
-    if (held.blocks.length < dim3_volume(kernel->launch->grid))
+    if (held.blocks->len < dim3_volume(kernel->launch->grid))
         return timer(context, kernel, &held.base, error);
     repeats->in_l2 = combine(shape, survey->digest);
     const uint64_t key = combine(repeats->in_l2, before);
     const LaunchResult *known = g_hash_table_lookup(repeats->results, GSIZE_TO_POINTER(key));
     if (known) {
         launch_result_assign(kernel->result, known);
-        return cold || in_l2 == repeats->in_l2 || warm_held(&held, survey, error);
+        return cold || in_l2 == repeats->in_l2 ||
+               survey_warm(survey, held.blocks, &(Warming){0}, error);
     }
     if (!timer(context, kernel, &held.base, error))
         return false;

@@ -184,14 +184,6 @@ static Gap *skip_wave(Sampler *sampler, const Work *work)
     return gap;
 }
 
-static bool warm_taken(Sampler *sampler, Warming *moved, GError **error)
-{
-    for (guint i = 0; i < sampler->taken->len; i++)
-        if (!survey_warm(sampler->survey, sampler->taken->pdata[i], moved, error))
-            return false;
-    return true;
-}
-
 /* Only a full L2 writes lines back. Measuring starts once it is, or seems never to get there. */
 static void count_warmed(Sampler *sampler, Gap *gap, const Work *work, Warming moved)
 {
@@ -267,7 +259,7 @@ static bool take_wave(Sampler *sampler, GError **error)
         return true;
     }
     Warming moved = {0};
-    if (warms && !warm_taken(sampler, &moved, error))
+    if (warms && !survey_warm(sampler->survey, sampler->taken, &moved, error))
         return false;
     Gap *gap = skip_wave(sampler, &work);
     if (sampler->to_measure > 0)

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "memory/coalescer.h"
+#include "memory/warmer.h"
 #include "traces/cursor.h"
 
 #include <stdlib.h>
@@ -137,11 +138,11 @@ static bool is_global(const Launch *launch, Space space, const LaneAddresses *ad
            address - launch->local_window >= WINDOW_BYTES;
 }
 
-static void warm(const Survey *survey, const MemoryTiming *memory, const LaneAddresses *addresses,
-                 Warming *moved)
+static void warm(Warmer *warmer, const Launch *launch, const MemoryTiming *memory,
+                 const LaneAddresses *addresses)
 {
     const Space space = memory->kind == MEMORY_COPY ? SPACE_GLOBAL : memory->space;
-    if (!addresses->mask || !is_global(survey->kernel->launch, space, addresses))
+    if (!addresses->mask || !is_global(launch, space, addresses))
         return;
     Coalesced lines;
     lines.count = 0;
@@ -149,17 +150,15 @@ static void warm(const Survey *survey, const MemoryTiming *memory, const LaneAdd
     const bool reads = memory->kind != MEMORY_STORE;
     const bool writes = !reads || memory->kind == MEMORY_ATOMIC || memory->kind == MEMORY_REDUCE;
     for (const LineAccess *access = lines.lines; access < lines.lines + lines.count; access++) {
-        Slice *slice = partitions_slice(survey->partitions, access->line);
         if (reads)
-            slice_warm(slice, access->line, &access->bytes, false, moved);
+            warmer_add(warmer, WARM_READ, access->line, access->bytes);
         if (writes)
-            slice_warm(slice, access->line, &access->bytes, true, moved);
+            warmer_add(warmer, WARM_WRITE, access->line, access->bytes);
     }
 }
 
-bool survey_warm(const Survey *survey, TraceBlock *block, Warming *moved, GError **error)
+static bool warm_block(Warmer *warmer, const Kernel *kernel, TraceBlock *block, GError **error)
 {
-    const Kernel *kernel = survey->kernel;
     for (uint32_t warp = 0; warp < kernel->block_warps; warp++) {
         WarpCursor cursor;
         cursor_start(&cursor, block, warp, kernel->launch->code, kernel->shapes);
@@ -169,11 +168,21 @@ bool survey_warm(const Survey *survey, TraceBlock *block, Warming *moved, GError
             for (uint32_t i = 0; i < count; i++)
                 cursor_access(&cursor, &addresses);
             if (count > 0)
-                warm(survey, &kernel->ops[cursor.pc].memory, &addresses, moved);
+                warm(warmer, kernel->launch, &kernel->ops[cursor.pc].memory, &addresses);
         }
         if (!end_walk(&cursor, error))
             return false;
     }
     block->rewind(block);
     return true;
+}
+
+bool survey_warm(const Survey *survey, const GPtrArray *blocks, Warming *moved, GError **error)
+{
+    Warmer *warmer = warmer_new(survey->partitions);
+    bool whole = true;
+    for (guint i = 0; whole && i < blocks->len; i++)
+        whole = warm_block(warmer, survey->kernel, blocks->pdata[i], error);
+    *moved = warmer_finish(warmer);
+    return whole;
 }

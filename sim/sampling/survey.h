@@ -41,7 +41,7 @@ typedef struct {
 /* Free it with g_free. */
 Survey *survey_new(const Kernel *kernel, Partitions *partitions);
 
-/* Both leave the block rewound. The first adds to *work. The second passes the block's global
- * accesses through L2, outside simulated time, and adds to *moved. */
+/* Both leave their blocks rewound. The first adds to *work. The second passes the blocks' global
+ * accesses through L2, outside simulated time. */
 bool survey_measure(Survey *survey, TraceBlock *block, Work *work, GError **error);
-bool survey_warm(const Survey *survey, TraceBlock *block, Warming *moved, GError **error);
+bool survey_warm(const Survey *survey, const GPtrArray *blocks, Warming *moved, GError **error);
