@@ -89,6 +89,13 @@ static bool finish_run(Runner *runner, const JobOutcome *outcome, Effort *effort
     return stored;
 }
 
+/* Another process may have done runs that we never got to. */
+static void leave_runs(Ledger *ledger, GQueue *entries)
+{
+    for (Entry *entry; (entry = g_queue_pop_head(entries));)
+        ledger_refresh(ledger, entry);
+}
+
 bool local_run(Ledger *ledger, const GArray *runs, const RunOptions *options, Effort *effort,
                GError **error)
 {
@@ -115,7 +122,7 @@ bool local_run(Ledger *ledger, const GArray *runs, const RunOptions *options, Ef
     }
     if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
-    g_queue_clear(&runner.waiting);
-    g_queue_clear(&runner.claimed);
+    leave_runs(ledger, &runner.waiting);
+    leave_runs(ledger, &runner.claimed);
     return stored;
 }

@@ -183,10 +183,10 @@ static int run_here(const Request *request, Ledger *ledger, const GArray *due, c
     Effort effort = {0};
     interrupt_catch();
     const bool stored = local_run(ledger, due, &request->run, &effort, error);
+    const int status = stored ? collect(ledger, shown_as, true, error) : 0;
     interrupt_release();
     if (!stored)
         return 0;
-    const int status = collect(ledger, shown_as, true, error);
     if (interrupt_came()) {
         puts("Interrupted; the same command does what is missing.");
         return status;

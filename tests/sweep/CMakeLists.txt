@@ -1,4 +1,4 @@
-warpline_test(sweep USES base PkgConfig::JANSSON)
+warpline_test(sweep USES sweep PkgConfig::JANSSON)
 add_dependencies(test-sweep warpline)
 if(NOT WARPLINE_CUDA_FROM)
   add_dependencies(test-sweep cuda-examples_vector_add)

@@ -1,4 +1,5 @@
 /* A sweep's folder: resuming, sharing, moving and keeping it. */
+#include "sweep/store.h"
 #include "tests/sweep/rig.h"
 
 #include <glib/gstdio.h>
@@ -38,20 +39,43 @@ Test(folder, a_kill_loses_only_the_runs_in_flight)
     expect_same_tables(rig, "whole", "killed");
 }
 
-Test(folder, ctrl_c_writes_the_tables_of_what_is_done)
+static void expect_tables_of_stored_runs(Scratch *rig, uint32_t rows)
 {
-    g_autoptr(Scratch) rig = rig_new(BOTH "points = axis('sm.count', range(1, 200))");
-    rig_interrupt(rig, "sweep", 5, SIGINT);
     json_auto_t *results = rig_json(rig, "sweep/results.json");
     const uint32_t stored = rig_count_runs(rig, "sweep");
     uint32_t done = 0, missing = 0;
-    for (size_t row = 0; row < 400; row++) {
+    for (uint32_t row = 0; row < rows; row++) {
         done += g_str_equal(cell_text(results, "results", row, "status"), "ok");
         missing += g_str_equal(cell_text(results, "results", row, "status"), "missing");
     }
-    cr_expect_lt(stored, 400);
     cr_expect_eq(done, stored);
-    cr_expect_eq(missing, 400 - stored);
+    cr_expect_eq(missing, rows - stored);
+}
+
+Test(folder, ctrl_c_writes_the_tables_of_what_any_sweep_has_done)
+{
+    g_autoptr(Scratch) rig = rig_new(BOTH "points = axis('sm.count', range(1, 500))");
+    const GPid other = start_sweep(rig, "sweep.lua", "-j1");
+    rig_interrupt(rig, "sweep", 40, SIGINT);
+    kill(other, SIGINT);
+    cr_assert_eq(rig_wait(other), 128 + SIGINT);
+    cr_expect_lt(rig_count_runs(rig, "sweep"), 1000);
+    expect_tables_of_stored_runs(rig, 1000);
+}
+
+Test(folder, ctrl_c_spares_the_writing_of_the_tables)
+{
+    g_autoptr(Scratch) rig = rig_new(BOTH "points = axis('sm.count', range(1, 50))");
+    const GPid pid = start_sweep(rig, "sweep.lua", "-j1");
+    rig_await_runs(rig, "sweep", 1, pid);
+    g_autoptr(Store) store = store_open(scratch_path(rig, "sweep"), NULL);
+    store_lock(store, LOCK_TABLES);
+    rig_await_runs(rig, "sweep", 100, pid);
+    g_usleep(G_USEC_PER_SEC / 10); /* for it to reach the lock */
+    kill(pid, SIGINT);
+    store_unlock(store, LOCK_TABLES);
+    cr_assert_eq(rig_wait(pid), 128 + SIGINT);
+    expect_tables_of_stored_runs(rig, 100);
 }
 
 Test(folder, two_sweeps_share_the_work)

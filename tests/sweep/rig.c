@@ -87,13 +87,18 @@ uint32_t rig_count_runs(Scratch *rig, const char *folder)
     return count;
 }
 
-void rig_interrupt(Scratch *rig, const char *folder, uint32_t runs, int signal)
+void rig_await_runs(Scratch *rig, const char *folder, uint32_t runs, GPid pid)
 {
-    const GPid pid = start_sweep(rig, "sweep.lua", "-o", folder, "-j2");
     while (rig_count_runs(rig, folder) < runs) {
         cr_assert_eq(waitpid(pid, NULL, WNOHANG), 0, "it ended before %u runs", runs);
         g_usleep(1000);
     }
+}
+
+void rig_interrupt(Scratch *rig, const char *folder, uint32_t runs, int signal)
+{
+    const GPid pid = start_sweep(rig, "sweep.lua", "-o", folder, "-j2");
+    rig_await_runs(rig, folder, runs, pid);
     kill(pid, signal);
     cr_assert_eq(rig_wait(pid), 128 + signal);
 }

@@ -45,6 +45,9 @@ json_t *cell(const json_t *results, const char *table, size_t row, const char *c
 /* The results that a sweep's folder holds. */
 uint32_t rig_count_runs(Scratch *rig, const char *folder);
 
+/* Waits until the folder holds that many results; the process must last so long. */
+void rig_await_runs(Scratch *rig, const char *folder, uint32_t runs, GPid pid);
+
 /* Starts sweep.lua, and ends it with a signal once the folder holds that many results. */
 void rig_interrupt(Scratch *rig, const char *folder, uint32_t runs, int signal);
 
